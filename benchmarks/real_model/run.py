@@ -15,7 +15,7 @@ from travel_agent.lab.results import Evaluation
 from travel_agent.lab.setup import Setup
 from travel_agent.settings import Settings
 
-MAX_TOKENS = 400
+MAX_TOKENS = 300
 
 
 class Capped(Setup):

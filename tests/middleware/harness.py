@@ -21,6 +21,12 @@ def weather(city, **id):
     return call("maps_weather", {"city": city}, **id)
 
 
+def once(first, later):
+    """A model that gives one reply the first time that it is called, and another ever after."""
+    replies = iter([first])
+    return lambda messages, settings: next(replies, later)
+
+
 @dataclass
 class Chat:
     model: object

@@ -7,7 +7,7 @@ from langchain.agents.structured_output import ToolStrategy
 from langchain_core.messages import AIMessage
 from pydantic import BaseModel
 
-from tests.middleware.harness import SEARCH, run, weather
+from tests.middleware.harness import SEARCH, once, run, weather
 from tests.scripted import Scripted, call
 from travel_agent.middleware import repair_tool_calls
 from travel_agent.middleware.arguments import Unclear, mend_arguments
@@ -139,9 +139,9 @@ async def test_a_single_string_tool_takes_a_bare_string_but_cannot_be_checked():
     "echo", ['<tool_response>{"note":"No places."}</tool_response>', '\n<tool_call>[{"name": "maps_wea']
 )
 async def test_a_reply_of_nothing_but_tool_markup_is_no_answer(echo):
-    asked_again = await run([repair_tool_calls()], [[SEARCH], lambda _, sent: echo if sent.get("tools") else "Tea."])
+    asked_again = await run([repair_tool_calls()], [lambda _, sent: echo if sent.get("tools") else "Tea."])
     assert asked_again.answer == "Tea."
-    stubborn = await run([repair_tool_calls()], [[SEARCH], echo])
+    stubborn = await run([repair_tool_calls()], [once([SEARCH], echo)])
     assert stubborn.answer.startswith("The model did not write a plan") and "<tool" not in stubborn.answer
 
 

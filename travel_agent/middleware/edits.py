@@ -39,6 +39,10 @@ def is_answer(message: BaseMessage) -> bool:
     return bool(prose(message.text)) and not message.tool_calls and not message.invalid_tool_calls
 
 
+def is_echo(reply: AIMessage) -> bool:
+    return bool(reply.text.strip()) and not prose(reply.text)
+
+
 def with_metadata(message: M, **metadata: Any) -> M:
     return message.model_copy(update={"response_metadata": {**message.response_metadata, **metadata}})
 

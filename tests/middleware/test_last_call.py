@@ -55,8 +55,17 @@ async def test_the_model_is_asked_for_what_the_user_asked_for(query, order):
 
 
 async def test_nothing_is_said_of_results_when_there_are_none():
-    chat = await run([repair_tool_calls()], [once(ECHO, "Day 1: tea.")])
-    assert chat.answer == "Day 1: tea." and "tools have run" not in last_sent(chat)[-1].text
+    chat = await run([repair_tool_calls()], [once(ECHO, "Yes.")], "Is Chengdu a big city?")
+    assert (
+        chat.answer == "Yes."
+        and last_sent(chat)[-1].text == "Is Chengdu a big city?\n\nAnswer now, in plain sentences."
+    )
+
+
+@pytest.mark.parametrize("calls", [[weather("成都")], [ELSEWHERE], [call("maps_text_search", {"keywords": "zzz"})]])
+async def test_no_plan_is_ordered_when_there_are_no_places_to_put_in_it(calls):
+    chat = await run([repair_tool_calls()], copier(calls))
+    assert chat.answer.startswith("The model wrote no plan and found no places") and len(chat.model.requests) == 3
 
 
 async def test_earlier_turns_keep_their_words_and_lose_their_markup():

@@ -79,6 +79,8 @@ async def test_a_search_by_interest_gives_those_kinds_in_that_city(keywords, cit
         ("Terracotta Warriors", "Xi'an", "秦始皇兵马俑博物馆"),
         ("pandas", "成都", "成都大熊猫繁育研究基地"),
         ("hot pot", "重庆", "珮姐老火锅"),
+        ("caves", "桂林", "芦笛岩"),
+        ("cathedrals", "哈尔滨", "圣索菲亚教堂"),
         ("西湖", "扬州", "瘦西湖"),
         ("兵马俑", "", "秦始皇兵马俑博物馆"),
     ],
@@ -198,3 +200,8 @@ async def test_tools_are_picked_by_argument_or_else_by_setting():
 async def test_with_no_key_the_map_is_offline_and_says_so():
     assert map_kind(Settings()) == "offline"
     assert "offline" in (await check_map(Settings())).en
+
+
+@pytest.mark.parametrize(("word", "city"), [("old street", "苏州"), ("village", "杭州"), ("bazaar", "乌鲁木齐")])
+async def test_a_plural_finds_what_its_singular_finds(word, city):
+    assert await search(f"{word}s", city=city) == await search(word, city=city) != []

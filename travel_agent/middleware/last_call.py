@@ -53,9 +53,11 @@ def told_to_answer(request: ModelRequest) -> ModelRequest:
 async def insist(request: ModelRequest, handler: CallModel, by: str, *wasted: AIMessage) -> ModelResponse:
     """Take the tools away, as some servers ignore `tool_choice`. If even that fails, answer for the model."""
     bare = told_to_answer(request).override(tools=[], tool_choice=None)
-    copies = any(map(is_echo, wasted))
-    response = await handler(retold(bare) if copies else bare)
-    if is_echo(reply_of(response)) and not copies:
+    # Asked for a plan with no places to put in it, a small model makes some up.
+    can_retell = bool(names_found(request.state)) or not days_wanted(request.state)
+    retell = can_retell and any(map(is_echo, wasted))
+    response = await handler(retold(bare) if retell else bare)
+    if can_retell and not retell and is_echo(reply_of(response)):
         return await insist(request, handler, by, *wasted, reply_of(response))
     reply = charged(reply_of(response), *wasted)
     if not is_answer(reply) and response.structured_response is None:

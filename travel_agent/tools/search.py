@@ -14,7 +14,7 @@ INTERESTS = {
     "人文|文化|历史|古迹|古镇|古城|古建|遗址|cultur|histor|heritage|ancient|old town|architect": "culture museum",
     "博物|展览|纪念馆|museum|exhibit": "museum",
     "自然|山水|风光|风景(?!名胜)|户外|natur|scener|outdoor|lake|landscape": "nature",
-    "景点|景区|名胜|地标|旅游|游玩|好玩|观光|打卡|必去|attraction|sight|landmark|scenic|touris|things to do|must": (
+    "景点|景区|名胜|地标|旅游|游玩|好玩|观光|打卡|必去|attraction|sight|landmark|scenic|touris|things? to do|must": (
         "sight culture museum nature"
     ),
     "公园|园林|park|garden": "park",
@@ -31,6 +31,7 @@ INTERESTS = {
     "熊猫|panda": "panda",
 }
 ANYTHING = re.compile("推荐|攻略|行程|路线|热门|著名|itinerar|travel|trip|visit|popular|famous|best|place|top")
+PLURAL = re.compile(r"(?<=[a-z]{3})(?:(?<=[cs]h)es|s)(?![a-z])")
 CHINESE = re.compile(r"[\u4e00-\u9fff]{2,}")
 
 
@@ -70,7 +71,7 @@ def partly_named(keywords: str, places: Sequence[Place]) -> list[Place]:
 def _loosely_named(keywords: str, places: Sequence[Place]) -> list[Place]:
     """A last resort: one long word or two characters in common, as in "terracotta warriors" or 故宫门票."""
     pairs = {word[at : at + 2] for word in CHINESE.findall(keywords) for at in range(len(word) - 1)}
-    return _holding(pairs | {f" {word} " for word in re.findall("[a-z]{6,}", keywords.lower())}, places)
+    return _holding(pairs | {_plain(word) for word in re.findall("[a-z]{6,}", keywords.lower())}, places)
 
 
 def _holding(parts: set[str], places: Sequence[Place]) -> list[Place]:
@@ -102,6 +103,6 @@ def _names(place: Place) -> tuple[str, str]:
 
 
 def _plain(text: str) -> str:
-    """Lower-case words with a space on each side, so that `in` matches only whole English words."""
-    words = re.findall(r"[a-z]+|[\d\u4e00-\u9fff]+", re.sub("['’]", "", text.lower()))
+    """Lower-case, singular words with a space on each side, so that `in` matches only whole English words."""
+    words = re.findall(r"[a-z]+|[\d\u4e00-\u9fff]+", PLURAL.sub("", re.sub("['’]", "", text.lower())))
     return f" {' '.join(words)} "

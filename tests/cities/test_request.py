@@ -5,7 +5,15 @@ import pytest
 from travel_agent.cities.request import days_asked, days_planned
 
 ASKED = {
-    1: ["杭州一日游", "a day in Xi'an", "a day trip to Suzhou", "one day", "半天逛外滩", "5月1日去成都玩一天"],
+    1: [
+        "杭州一日游",
+        "a day in Xi'an",
+        "a day trip to Suzhou",
+        "one day",
+        "to Beijing for the day",
+        "半天逛外滩",
+        "5月1日去成都玩一天",
+    ],
     2: [
         *("规划成都 2 天美食 + 人文轻松路线", "两日游", "周末去苏州", "下周末去苏州", "２天", "这两天想去成都玩2天"),
         *("a weekend", "two relaxed days", "a couple of days", "2 full, lazy days", "Chengdu 2days", "住一晚"),

@@ -136,9 +136,15 @@ async def test_a_single_string_tool_takes_a_bare_string_but_cannot_be_checked():
 
 
 @pytest.mark.parametrize(
-    "echo", ['<tool_response>{"note":"No places."}</tool_response>', '\n<tool_call>[{"name": "maps_wea']
+    "echo",
+    [
+        '<tool_response>{"note":"No places."}</tool_response>',
+        '\n<tool_call>[{"name": "maps_wea',
+        "<tool_response>{}</tool_response>\n\nDay 1: the zoo.",
+        "Let me look.\n <tool_call>[]</tool_call>",
+    ],
 )
-async def test_a_reply_of_nothing_but_tool_markup_is_no_answer(echo):
+async def test_a_reply_that_copies_tool_markup_is_no_answer(echo):
     asked_again = await run([repair_tool_calls()], [lambda _, sent: echo if sent.get("tools") else "Tea."])
     assert asked_again.answer == "Tea."
     stubborn = await run([repair_tool_calls()], [once([SEARCH], echo)])
@@ -146,7 +152,7 @@ async def test_a_reply_of_nothing_but_tool_markup_is_no_answer(echo):
 
 
 async def test_an_answer_that_quotes_tool_markup_stands():
-    answer = "<tool_response>{}</tool_response> So, day 1: tea."
+    answer = "The `<tool_response>` was empty. So, day 1: tea."
     assert (await run([repair_tool_calls()], [answer])).answer == answer
 
 

@@ -45,7 +45,11 @@ _STAYS = [
         (r"半个月", 0, 15),
         (r"\b(?:a|one) month\b|一个月", 0, 30),
         (rf"\ba {_ADJECTIVES}week\b", 0, 7),
-        (rf"\ban? {_ADJECTIVES}day\b|\bday[ -]trip|半[天日]|当[天日](?:往返|来回)", 0, 1),
+        (
+            rf"\ban? {_ADJECTIVES}day\b|\bday[ -]trip|\bfor the day\b(?! after| before)|半[天日]|当[天日](?:往返|来回)",
+            0,
+            1,
+        ),
     )
 ]
 _DAYS = [

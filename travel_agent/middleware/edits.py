@@ -16,7 +16,7 @@ from travel_agent.text import Text
 
 M = TypeVar("M", bound=BaseMessage)
 CALL_BLOCKS = ("tool_call", "tool_call_chunk", "invalid_tool_call", "tool_use", "function_call")
-# A small model may copy the tags in which its chat template wraps calls and results, and say nothing else.
+# A small model may copy the tags in which its chat template wraps calls and results.
 TOOL_MARKUP = re.compile(r"<(tool_call|tool_response)>.*?(?:</\1>|\Z)", re.DOTALL)
 
 
@@ -40,7 +40,12 @@ def is_answer(message: BaseMessage) -> bool:
 
 
 def is_echo(reply: AIMessage) -> bool:
-    return bool(reply.text.strip()) and not prose(reply.text)
+    """Whether markup opens a line. Any words after it rest on results that the model copied or made up."""
+    return any(TOOL_MARKUP.match(line.lstrip()) for line in reply.text.splitlines())
+
+
+def is_final(reply: AIMessage) -> bool:
+    return is_answer(reply) and not is_echo(reply)
 
 
 def with_metadata(message: M, **metadata: Any) -> M:

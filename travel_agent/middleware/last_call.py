@@ -11,6 +11,7 @@ from travel_agent.middleware.edits import (
     instructed,
     is_answer,
     is_echo,
+    is_final,
     reply_of,
     with_calls,
     with_metadata,
@@ -60,7 +61,7 @@ async def insist(request: ModelRequest, handler: CallModel, by: str, *wasted: AI
     if can_retell and not retell and is_echo(reply_of(response)):
         return await insist(request, handler, by, *wasted, reply_of(response))
     reply = charged(reply_of(response), *wasted)
-    if not is_answer(reply) and response.structured_response is None:
+    if not is_final(reply) and response.structured_response is None:
         because("The model would not answer; listed the places that it found.", "模型仍不作答，改为列出它查到的地点。")
         reply = with_calls(reply, []).model_copy(update={"content": outline(request.state)})
         return ModelResponse([corrected(with_metadata(reply, finish_reason="stop"), by)])

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from travel_agent.middleware.arguments import Unclear, mend_arguments, mend_name
 from travel_agent.middleware.conversation import round_note, rounds_of
-from travel_agent.middleware.edits import corrected, is_answer, refuse, reply_of, with_calls, with_metadata, with_reply
+from travel_agent.middleware.edits import corrected, is_final, refuse, reply_of, with_calls, with_metadata, with_reply
 from travel_agent.middleware.guard import CallModel, CallTool, ToolResult, guard
 from travel_agent.middleware.last_call import insist
 from travel_agent.middleware.reasons import because
@@ -32,13 +32,13 @@ class repair_tool_calls(AgentMiddleware):
 
         response = await handler(request)
         reply = reply_of(response)
-        if is_answer(reply) or len(response.result) > 1:  # structured output arrives with its result
+        if is_final(reply) or len(response.result) > 1:  # structured output arrives with its result
             return response
         if not reply.tool_calls and not reply.invalid_tool_calls:
             # Ollama turns a call that it cannot parse into an empty reply.
             because(
-                "The reply was empty or only tool markup, so the model must answer now.",
-                "回复是空的或只有工具标记，要求模型直接作答。",
+                "The reply was empty or copied tool markup, so the model must answer now.",
+                "回复是空的或照抄了工具标记，要求模型直接作答。",
             )
             return await insist(request, handler, self.name, reply)
         calls, unclear = mend(reply, request)

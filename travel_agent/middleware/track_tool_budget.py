@@ -4,7 +4,7 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResp
 from pydantic import Field
 
 from travel_agent.middleware.conversation import rounds_of
-from travel_agent.middleware.edits import is_answer, refuse, reply_of
+from travel_agent.middleware.edits import is_final, refuse, reply_of
 from travel_agent.middleware.guard import CallModel, CallTool, ToolResult, guard
 from travel_agent.middleware.last_call import insist, told_to_answer
 from travel_agent.middleware.reasons import because
@@ -37,6 +37,6 @@ class track_tool_budget(AgentMiddleware):
             return await insist(request, handler, self.name)
         response = await handler(told_to_answer(request))
         reply = reply_of(response)
-        if reply.tool_calls or is_answer(reply):
+        if reply.tool_calls or is_final(reply):
             return response
         return await insist(request, handler, self.name, reply)

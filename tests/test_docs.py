@@ -12,6 +12,9 @@ from typer.testing import CliRunner
 
 from travel_agent import compare
 from travel_agent.cli import app
+from travel_agent.lab.results import unpack
+from travel_agent.lab.saved import read_saved
+from travel_agent.page.compare import recordings
 from travel_agent.views.wording import Words
 
 ROOT = Path(__file__).parents[1]
@@ -81,3 +84,21 @@ def test_the_opening_comparison_has_what_the_stakeholders_script_points_at(langu
     assert bare.status == "ok" and any(place.stray for place in bare.places)
     assert cost.usage.tokens < bare.usage.tokens and cost.stray_cities == bare.stray_cities
     assert any("enforce_city_on_tools" in call.guards for call in full.tool_calls) and not full.stray_cities
+
+
+def real_evaluation():
+    return read_saved((ROOT / "benchmarks/real_model/result.json").read_bytes())
+
+
+def test_the_recordings_are_unedited_rows_of_the_real_models_evaluation():
+    rows = [unpack(row.packed) for row in real_evaluation().rows]
+    assert [recording in rows for recording in recordings()] == [True] * 3
+
+
+@pytest.mark.parametrize("measure", ["clean", "usable", "wrong_city", "stray", "unflagged", "failed"])
+def test_the_real_models_table_is_its_saved_evaluation(measure):
+    evaluation = real_evaluation()
+    cells = [
+        f"{e.value:.0%} ({e.low:.0%} to {e.high:.0%})" for e in (evaluation.estimate(measure, at) for at in (0, 1))
+    ]
+    assert f"| `{measure}` | {' | '.join(cells)} |" in (ROOT / "docs/evaluation.md").read_text(encoding="utf-8")

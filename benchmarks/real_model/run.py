@@ -10,9 +10,14 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import pandas as pd
+from langchain_core.messages import AIMessage
+
 from travel_agent.lab.evaluate import Batch
-from travel_agent.lab.results import Evaluation
+from travel_agent.lab.results import Evaluation, unpack
 from travel_agent.lab.setup import Setup
+from travel_agent.middleware.edits import is_echo, prose
+from travel_agent.middleware.last_call import OUTLINE
 from travel_agent.settings import Settings
 
 MAX_TOKENS = 300
@@ -21,6 +26,28 @@ MAX_TOKENS = 300
 class Capped(Setup):
     def make_model(self):
         return super().make_model().model_copy(update={"max_tokens": MAX_TOKENS})
+
+
+def behind(evaluation: Evaluation) -> pd.DataFrame:
+    """Counts of runs that say what the rates are made of."""
+    runs = [
+        {
+            "variant": run.variant,
+            "called a tool": bool(run.tool_calls),
+            "copied markup": any(is_echo(AIMessage(reply.text)) for reply in run.replies),
+            "markup in the answer": is_echo(AIMessage(run.answer)),
+            "strays outside markup": bool(run.stray_cities and prose(run.answer)),
+            "cut short": run.status == "cut_short",
+            "cut short, no markup": run.status == "cut_short" and not is_echo(AIMessage(run.answer)),
+            "usable": run.usable,
+            "usable after a second ask": run.usable and any(is_echo(AIMessage(reply.text)) for reply in run.replies),
+            "usable as the guard's outline": run.usable and run.answer.startswith(OUTLINE.en),
+            "usable with no place from the map": run.usable and not run.places,
+        }
+        for row in evaluation.rows
+        for run in unpack(row.packed).runs
+    ]
+    return pd.DataFrame(runs).groupby("variant", sort=False).sum().T
 
 
 def main(queries: Path, out: Path) -> None:
@@ -36,7 +63,7 @@ def main(queries: Path, out: Path) -> None:
     with suppress(KeyboardInterrupt):
         asyncio.run(batch.finish(save))
     save(batch.evaluation)
-    print(batch.evaluation.summary().T, batch.evaluation.differences().T, sep="\n\n")
+    print(batch.evaluation.summary().T, batch.evaluation.differences().T, behind(batch.evaluation), sep="\n\n")
 
 
 if __name__ == "__main__":

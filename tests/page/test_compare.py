@@ -43,6 +43,23 @@ def test_it_opens_on_a_finished_comparison_that_needs_no_scrolling(visit, locale
     assert len({table.bounding_box()["y"] for table in page.locator("#result .calls").all()}) == 1
 
 
+@pytest.mark.parametrize(
+    ("locale", "label"), [("en-US", "A chosen example from a real model"), ("zh-CN", "挑选的示例")]
+)
+def test_a_visitor_with_no_key_sees_a_real_model_slip_and_be_corrected(visit, locale, label):
+    page = visit(locale=locale)
+    buttons = page.locator("[data-act=recorded]")
+    expect(buttons).to_have_count(3)
+    for number, city in reversed(list(enumerate(["Kunming", "Huangshan", "Nanjing"]))):
+        buttons.nth(number).click()
+        expect(page.locator("#result .columns")).to_contain_text(city)
+        expect(page.locator("#query textarea")).to_have_value(re.compile(city))
+        expect(page.locator("#result .context")).to_contain_text(re.compile(rf"{label}.*20\d\d-\d\d-\d\d.*smollm2"))
+    expect(page.locator("#result .calls del").first).to_have_text("Shanghai")
+    expect(page.locator("#result [data-act=explain], #result [data-act=repeat]")).to_have_count(0)
+    assert json.loads(download(page, "json").read_bytes())["model"] == "openai:smollm2"
+
+
 def test_a_phone_needs_no_sideways_scrolling_and_the_language_switches(visit):
     page = visit(viewport={"width": 375, "height": 700}, color_scheme="dark")
     page.click("[data-to=zh]")

@@ -46,7 +46,10 @@ def build(page: Page) -> None:
     def draw(visit: Visit) -> str:
         if not (comparison := (shown := visit.state(Shown)).comparison):
             return ""
-        actions = render("actions.html", visit.language, link=link_to(comparison)) if comparison.finished else ""
+        rerun = shown.remark != "page.recorded"  # the page has no way to call a recording's model
+        actions = (
+            render("actions.html", visit.language, link=link_to(comparison), rerun=rerun) if comparison.finished else ""
+        )
         remark = shown.remark and visit.t(shown.remark, date=comparison.created.date())
         return comparison_html(comparison, visit.language, own=page.own, actions=actions, remark=remark)
 

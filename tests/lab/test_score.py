@@ -81,3 +81,9 @@ async def test_a_forecast_for_the_origin_is_wrong_and_transit_from_it_is_not():
 async def test_with_no_city_a_question_back_is_usable():
     run = await scored("Where to? Chengdu is nice.", query="Plan a holiday")
     assert (run.usable, run.stray_cities) == (True, [])
+
+
+async def test_of_two_calls_into_a_stray_city_the_one_that_returned_the_place_is_named():
+    food = call("maps_text_search", {"keywords": "hot pot", "city": "重庆", "citylimit": True})
+    run = await scored([food, search("重庆")], "Day 1: Chongqing.\nDay 2: Yangtze River Cableway.")
+    assert [mention.call for mention in run.mentions] == [1, 2]

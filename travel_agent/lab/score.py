@@ -33,7 +33,7 @@ def score(run: Run, trip: Trip, days_asked: int | None) -> None:
                     end=start + m.end,
                     stray=True,
                     km=_km(m.city, trip),
-                    call=_source(m.city, run, found),
+                    call=_source(m.city, text[m.start : m.end], run, found),
                 )
                 for m in strays
             ),
@@ -85,7 +85,13 @@ def _km(city: City, trip: Trip) -> int | None:
     return min((round(cities.distance_km(city, stop)) for stop in trip.destinations), default=None)
 
 
-def _source(city: City, run: Run, found: list[Sequence[Seen]]) -> int | None:
+def _source(city: City, words: str, run: Run, found: list[Sequence[Seen]]) -> int | None:
+    """The first call that returned the very place, or else the first that touched its city."""
+    for number, places in enumerate(found, 1):
+        if any(
+            place.city == city and words.casefold() in (place.name.casefold(), place.en.casefold()) for place in places
+        ):
+            return number
     for number, (call, places) in enumerate(zip(run.tool_calls, found, strict=True), 1):
         if call.outcome == "ok" and (city.name in call.wrong_cities or any(place.city == city for place in places)):
             return number

@@ -1,7 +1,9 @@
 """Get an answer out of a model that would rather call tools."""
 
+from typing import cast
+
 from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, merge_message_runs
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage, merge_message_runs
 
 from travel_agent.cities.request import days_asked
 from travel_agent.middleware.conversation import State, places_seen, this_turn, trip_of, user_language, user_texts
@@ -81,7 +83,8 @@ def retold(request: ModelRequest) -> ModelRequest:
     order = (WRITE if not days else WRITE_ONE_DAY if days == 1 else WRITE_DAYS)[language].format(days=days)
     told = HumanMessage("\n\n".join([FOUND[language], *found, order] if found else [order]))
     talk = [each for each in request.messages if isinstance(each, HumanMessage) or is_answer(each)]
-    return request.override(messages=merge_message_runs([*talk, told], chunk_separator="\n\n"))
+    merged = merge_message_runs([*talk, told], chunk_separator="\n\n")
+    return request.override(messages=cast(list[AnyMessage], merged))
 
 
 def outline(state: State) -> str:

@@ -11,7 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
-from langchain_core.messages import AIMessage
 
 from travel_agent.lab.evaluate import Batch
 from travel_agent.lab.results import Evaluation, unpack
@@ -34,13 +33,13 @@ def behind(evaluation: Evaluation) -> pd.DataFrame:
         {
             "variant": run.variant,
             "called a tool": bool(run.tool_calls),
-            "copied markup": any(is_echo(AIMessage(reply.text)) for reply in run.replies),
-            "markup in the answer": is_echo(AIMessage(run.answer)),
+            "copied markup": (copied := any(is_echo(reply.text) for reply in run.replies)),
+            "markup in the answer": is_echo(run.answer),
             "strays outside markup": bool(run.stray_cities and prose(run.answer)),
             "cut short": run.status == "cut_short",
-            "cut short, no markup": run.status == "cut_short" and not is_echo(AIMessage(run.answer)),
+            "cut short, no markup": run.status == "cut_short" and not is_echo(run.answer),
             "usable": run.usable,
-            "usable after a second ask": run.usable and any(is_echo(AIMessage(reply.text)) for reply in run.replies),
+            "usable after a second ask": run.usable and copied,
             "usable as the guard's outline": run.usable and run.answer.startswith(OUTLINE.en),
             "usable with no place from the map": run.usable and not run.places,
         }

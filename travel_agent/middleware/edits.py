@@ -39,13 +39,13 @@ def is_answer(message: BaseMessage) -> bool:
     return bool(prose(message.text)) and not message.tool_calls and not message.invalid_tool_calls
 
 
-def is_echo(reply: AIMessage) -> bool:
+def is_echo(text: str) -> bool:
     """Whether markup opens a line. Any words after it rest on results that the model copied or made up."""
-    return any(TOOL_MARKUP.match(line.lstrip()) for line in reply.text.splitlines())
+    return any(TOOL_MARKUP.match(line.lstrip()) for line in text.splitlines())
 
 
 def is_final(reply: AIMessage) -> bool:
-    return is_answer(reply) and not is_echo(reply)
+    return is_answer(reply) and not is_echo(reply.text)
 
 
 def with_metadata(message: M, **metadata: Any) -> M:

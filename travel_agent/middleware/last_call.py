@@ -58,9 +58,9 @@ async def insist(request: ModelRequest, handler: CallModel, by: str, *wasted: AI
     bare = told_to_answer(request).override(tools=[], tool_choice=None)
     # Asked for a plan with no places to put in it, a small model makes some up.
     can_retell = bool(names_found(request.state)) or not days_wanted(request.state)
-    retell = can_retell and any(map(is_echo, wasted))
+    retell = can_retell and any(is_echo(each.text) for each in wasted)
     response = await handler(retold(bare) if retell else bare)
-    if can_retell and not retell and is_echo(reply_of(response)):
+    if can_retell and not retell and is_echo(reply_of(response).text):
         return await insist(request, handler, by, *wasted, reply_of(response))
     reply = charged(reply_of(response), *wasted)
     if not is_final(reply) and response.structured_response is None:
